@@ -103,7 +103,7 @@ class Site:
     def find_litter(self) -> list[str]:
         """What an interrupted writer left: stages, checkpoints, scratch folders, and releases that no row names."""
         kept = {path for (path,) in self.query("SELECT path FROM yanwai_annotation_release")}
-        patterns = ("**/.*", "**/*.partial", "**/unpacked-*", "scratch/*", "jobs/*")
+        patterns = ("**/.*", "**/*.partial", "scratch/*", "jobs/*")
         litter = {path for pattern in patterns for path in self.data.glob(pattern)}
         litter |= {path for path in self.data.glob("releases/*") if f"releases/{path.stem}" not in kept}
         return sorted(str(path.relative_to(self.data)) for path in litter)

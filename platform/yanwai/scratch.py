@@ -28,8 +28,9 @@ def _clearing(folder: Path, timeout: float) -> Iterator[None]:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
+    remove_abandoned_scratch()  # A command may run where no worker does.
     with _clearing(folder := _locate() / uuid.uuid4().hex, timeout=-1):
-        folder.mkdir()
+        folder.mkdir(mode=0o700)
         yield folder
 
 

@@ -1,14 +1,12 @@
 """Take a person out of what imports leave behind: reports, remarks and the uploads that wait to be imported."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import orjson
 
 from yanwai.jobs.models import Job
-from yanwai.scratch import staged_file
+from yanwai.scratch import remove_abandoned_scratch, scratch_folder, staged_file
 from yanwai_annotation.erasure.traces import Traces
 from yanwai_annotation.imports.models import Import
 from yanwai_annotation.imports.report import REMARKS_FILE, Report, pack
@@ -21,13 +19,12 @@ from yanwai_ml.progress import Progress
 
 def clean_imports(traces: Traces, progress: Progress) -> int:
     """Returns how many imports lost their uploaded files."""
+    remove_abandoned_scratch()  # A killed import may have left its files there, unpacked.
     count = 0
     for imported in Import.objects.select_related("job"):
         progress("Searching imports")
         if imported.is_busy:
             continue  # It began after the erasure, and leaves the user out by itself.
-        for leftover in imported.folder.glob("unpacked-*"):
-            shutil.rmtree(leftover)
         files = imported.folder / "files"
         records = [imported.title, imported.choices, imported.report]
         is_named = traces.blot(records) != records or any(traces.blot(one) != one for one in _remarks(imported))
@@ -72,8 +69,8 @@ def _remarks(imported: Import) -> Iterator[Report]:
 def _may_hold(imported: Import, traces: Traces, progress: Progress) -> bool:
     """Whether any cell has a trace of them, or there is something that cannot be read, such as a picture."""
     ids = traces.ids_in(imported.corpus_id)
-    with tempfile.TemporaryDirectory(prefix="unpacked-", dir=imported.folder) as scratch:
-        finder = Finder(Path(scratch), progress, imported.variant)
+    with scratch_folder() as scratch:
+        finder = Finder(scratch, progress, imported.variant)
         try:
             finder.find(sorted((imported.folder / "files").iterdir()))
             for table in (table for source in finder.sources for table in source.open()):

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.db import transaction
 from django.utils import timezone
@@ -105,11 +104,8 @@ def carry_out(imported: Import, paths: Sequence[Path], progress: Progress) -> No
 
 @contextmanager
 def _collect(imported: Import, paths: Sequence[Path], progress: Progress) -> Iterator[Collection]:
-    with (
-        TemporaryDirectory(prefix="unpacked-", dir=imported.folder) if imported.pk else scratch_folder() as scratch,
-        closing(Staging()) as staging,
-    ):
-        finder = Finder(Path(scratch), progress, imported.variant)
+    with scratch_folder() as scratch, closing(Staging()) as staging:
+        finder = Finder(scratch, progress, imported.variant)
         finder.find(paths)
         collection = Collection(staging, imported.choices, list_label_names(imported), progress)
         collection.read(finder, imported.corpus.pk)

@@ -3,8 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from django.conf import settings
 
 FOLDERS = ("releases", "runs", "imports", "lexicons", "llm", "predictions")
 _LEFT_OUT = re.compile(
-    r""" .*\.partial | .*/\.[^/]*\.checkpoint | imports/[^/]+/unpacked-[^/]*  # half-written
+    r""" .*\.partial | .*/\.[^/]*\.checkpoint  # half-written
        | imports/[^/]+\.lock | llm/[^/]+/lock
        | releases/[^/]+\.side/download[^/]*  # made again when someone asks""",
     re.VERBOSE,
@@ -35,18 +34,6 @@ def list_files() -> Listing:
                 status = path.stat()
                 listing[name] = (status.st_ino, status.st_size, status.st_mtime_ns)
     return listing
-
-
-@contextmanager
-def scratch_folder(purpose: str) -> Iterator[Path]:
-    """For the holder of a lock. Its name is fixed, so what a killed process left goes next time."""
-    folder = Path(settings.DATA_DIR, f".{purpose}")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(mode=0o700)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 class Pins:

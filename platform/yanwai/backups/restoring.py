@@ -8,13 +8,14 @@ from django.utils import timezone
 
 from yanwai.audit.log import record
 from yanwai.backups.archive import Manifest, read_archive
-from yanwai.backups.folders import list_files, replace_folders, scratch_folder
+from yanwai.backups.folders import list_files, replace_folders
 from yanwai.backups.keys import rewind_keys
 from yanwai.backups.loading import bring_into_use, has_rows, replacing_tables
 from yanwai.backups.locks import backup_lock, owning_data, unfinished_restore
 from yanwai.backups.taking import place_for, refuse_inside_folders, take_backup
 from yanwai.backups.upgrading import find_pending
 from yanwai.problems import Conflict, Problem
+from yanwai.scratch import scratch_folder
 from yanwai_ml.progress import Progress
 
 
@@ -34,7 +35,7 @@ def restore_backup(path: Path, *, replace: bool, progress: Progress) -> dict[str
                 "The database or the data folder is not empty. Restore into new ones, or add --replace, which first "
                 "takes a backup of what is here."
             )
-        with read_archive(path, progress) as reader, scratch_folder("restore") as staged:
+        with read_archive(path, progress) as reader, scratch_folder() as staged:
             manifest, replaced = reader.manifest, None
             find_pending(manifest.migrations)
             reader.unpack_files(staged, progress)

@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from yanwai import __version__
 from yanwai.backups.archive import Manifest, write_archive
-from yanwai.backups.folders import FOLDERS, Pins, scratch_folder
+from yanwai.backups.folders import FOLDERS, Pins
 from yanwai.backups.keys import list_keys
 from yanwai.backups.locks import backup_lock
 from yanwai.backups.tables import counting, describe_tables, read_migrations, read_rows
 from yanwai.problems import Problem
+from yanwai.scratch import scratch_folder
 from yanwai.snapshot import snapshot
 from yanwai_ml.progress import Progress
 
@@ -30,7 +31,7 @@ def take_backup(out: Path, progress: Progress) -> Manifest:
 
 
 def _write_backup(out: Path, progress: Progress) -> Manifest:
-    with backup_lock(), scratch_folder("backup") as scratch, write_archive(out) as writer:
+    with backup_lock(), scratch_folder() as scratch, write_archive(out) as writer:
         made_at, keys = timezone.now(), list_keys()
         with _one_moment(Pins(scratch)) as files:
             migrations, tables = read_migrations(connection), describe_tables(connection)
