@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from yanwai_ml.correction import log_shares
-from yanwai_ml.linear import NEVER
+from yanwai_ml.linear import NEVER, minimise
 from yanwai_ml.task import Task
 
 
@@ -35,16 +35,13 @@ class Blend(nn.Module):
         learnable = present[task.validation.gold]
         evidence, gold = evidence[learnable], task.validation.gold[learnable]
         base = log_shares(prior.trained).where(present, NEVER)
-        scales, bias = (torch.zeros(size, requires_grad=True) for size in (len(self.weights), len(self.bias)))
-        optimizer = torch.optim.LBFGS([scales, bias], max_iter=50, line_search_fn="strong_wolfe")
+        scales, bias = torch.zeros(len(self.weights)), torch.zeros(len(self.bias))
 
         def measure() -> Tensor:
             logits = evidence @ (scales.exp() / 2) + bias + base + prior.offsets(1)
             surprise = cross_entropy(logits, gold, reduction="sum") + scales.square().sum() + bias.square().sum()
-            optimizer.zero_grad()
-            (loss := surprise / len(gold)).backward()
-            return loss.detach()
+            return surprise / len(gold)
 
-        optimizer.step(measure)
-        self.weights.copy_(scales.detach().exp() / 2)
-        self.bias.copy_(bias.detach() + base)
+        minimise(measure, [scales, bias])
+        self.weights.copy_(scales.exp() / 2)
+        self.bias.copy_(bias + base)

@@ -34,6 +34,7 @@ class Entry:
     is_seeded: bool = True  # if not, every seed gives the same run
     perspective: str = ""  # whose emotion it is offered for: writer, readers, or both if empty
     twin: str = ""  # a model that reads comments names the same model on posts alone
+    edition: int = 1  # goes up whenever a change to the recipe gives other scores, so that its runs are never pooled
 
 
 def _pair(name: str, title: str, **traits: Any) -> dict[str, Entry]:
@@ -54,7 +55,9 @@ def _baseline(title: str, module: str, *, is_seeded: bool = False) -> Entry:
 
 _RAPPIE = ("ablation", "depth")
 MODELS = {
-    "rappie": Entry("RAPPIE, fine-tuned", "yanwai_ml.models.rappie", (*_RAPPIE, "comments"), perspective="writer"),
+    "rappie": Entry(
+        "RAPPIE, fine-tuned", "yanwai_ml.models.rappie", (*_RAPPIE, "comments"), perspective="writer", edition=2
+    ),
     "rappie-fast": Entry(
         "RAPPIE, on a frozen encoder", "yanwai_ml.models.rappie_fast", (*_RAPPIE, "comments"), perspective="writer"
     ),
@@ -63,7 +66,7 @@ MODELS = {
     **_pair("word", "Naive Bayes", is_seeded=False),
     **_pair("topic", "Topics and emotion words"),
     **_pair("neural", "TF-IDF and one hidden layer"),
-    "finetuned": Entry("Fine-tuned encoder", "yanwai_ml.models.finetuned", is_baseline=True),
+    "finetuned": Entry("Fine-tuned encoder", "yanwai_ml.models.finetuned", is_baseline=True, edition=2),
     "tfidf": Entry("TF-IDF, linear", "yanwai_ml.models.tfidf", is_baseline=True, has_encoder=False, is_seeded=False),
     "majority": Entry(
         "Majority class", "yanwai_ml.models.majority", is_baseline=True, has_encoder=False, is_seeded=False

@@ -28,17 +28,17 @@ class Prior:
         # A class that was never trained on gains nothing from having been rare there.
         return offsets.where(self.trained > 0, offsets[self.trained > 0].min())
 
-    def choose_strength(self, logits: Tensor, gold: Tensor) -> float:
+    def choose_strength(self, logits: Tensor, gold: Tensor, reach: int = 1) -> float:
         """The strength with the best `merit` on these rows, which are validation's.
 
-        A handful of rows decides the F1 of a rare class, so each strength is judged together with its neighbours.
-        Ties go to the one nearest Bayes' rule.
+        A handful of rows decides the F1 of a rare class, so each strength is judged together with `reach` neighbours on
+        either side. Ties go to the one nearest Bayes' rule.
         """
         scores = [score(gold, (logits + self.offsets(strength)).argmax(1), self.labels) for strength in STRENGTHS]
         merits = [merit(found) for found in scores]
 
         def judge(place: int) -> tuple[float, float]:
-            near = merits[max(place - 1, 0) : place + 2]
+            near = merits[max(place - reach, 0) : place + reach + 1]
             return round(sum(near) / len(near), 9), -abs(STRENGTHS[place] - 1)
 
         return STRENGTHS[max(range(len(STRENGTHS)), key=judge)]

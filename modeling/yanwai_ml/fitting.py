@@ -63,8 +63,10 @@ def fit(
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["lr"] = rate if schedule.is_steady else rate * _rise_and_fall(step, epochs * steps)
             logits = model([task.train.rows[place] for place in batch.tolist()])
+            if model.hints is not None:
+                logits = logits + model.hints[batch].to(logits.device)
             total += take_step(logits, targets[batch], optimizer, schedule.label_smoothing) * len(batch)
-        loss, scores = judge(model.validate(task), task)
+        loss, scores = judge(model.validate(task), task, model.prior_reach)
         if not math.isfinite(total + loss):
             raise Problem("Training diverged: the loss is no longer a number. Try another encoder or seed.")
         losses = {"train_loss": total / drawn, "validation_loss": loss}
@@ -99,12 +101,12 @@ def take_step(logits: Tensor, gold: Tensor, optimizer: torch.optim.Optimizer, sm
     return loss.item()
 
 
-def judge(logits: Tensor, task: Task) -> tuple[float, dict[str, Any]]:
+def judge(logits: Tensor, task: Task, reach: int = 1) -> tuple[float, dict[str, Any]]:
     """The loss and the scores of the validation rows' logits, once corrected for the prior."""
     prior, gold = task.prior, task.validation.gold
     learnable = prior.trained[gold] > 0  # The loss on a class that train lacks can only rise, and would drown the rest.
     loss = cross_entropy((logits + prior.offsets(1))[learnable], gold[learnable]).item()
-    guesses = (logits + prior.offsets(prior.choose_strength(logits, gold))).argmax(1)
+    guesses = (logits + prior.offsets(prior.choose_strength(logits, gold, reach))).argmax(1)
     return loss, score(task.validation.accept(guesses), guesses, prior.labels)
 
 

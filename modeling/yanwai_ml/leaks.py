@@ -68,7 +68,7 @@ def find_leaks_among(
     with open_features(encoder or default_encoder(language), cache, progress) as features:
         vectors = whiten(features.pooled([row["text"] for row in rows], progress))
     labels, authors = _number([row["label"] for row in rows]), _number([row.get("user_id") for row in rows])
-    chance = _measure_chance(vectors, labels)
+    chance = measure_chance(vectors, labels)
     originals = {_letters(row["text"]): place for place, (row, _) in enumerate(held)}
 
     leaks = []
@@ -93,27 +93,27 @@ def find_leaks_among(
 
 
 @dataclass(frozen=True)
-class _Chance:
+class Chance:
     """The tail of the cosines of unrelated pairs, taken as exponential: each `step` up makes one ten times rarer."""
 
     one_in_hundred: float
     step: float
 
-    def bar(self, comparisons: Tensor) -> Tensor:
-        """The cosine that the closest of so many unrelated rows passes with probability `FALSE_ALARMS`."""
-        steps = (comparisons.clamp(min=1) / FALSE_ALARMS / 100).log10()
+    def bar(self, comparisons: Tensor, risk: float = FALSE_ALARMS) -> Tensor:
+        """The cosine that the closest of so many unrelated rows passes with probability `risk`."""
+        steps = (comparisons.clamp(min=1) / risk / 100).log10()
         return (self.one_in_hundred + steps * self.step).clamp(max=NEAR_COPY)
 
 
-def _measure_chance(vectors: Tensor, labels: Tensor) -> _Chance:
+def measure_chance(vectors: Tensor, labels: Tensor) -> Chance:
     sample = slice(None, None, len(vectors) // _ROWS_FOR_CHANCE + 1)
     cosines = (vectors[sample] @ vectors[sample].T)[labels[sample, None] < labels[sample]]
     cosines = cosines[cosines < NEAR_COPY]
     if len(cosines) < _FEWEST_CHANCE_PAIRS:
-        return _Chance(NEAR_COPY, 0)
+        return Chance(NEAR_COPY, 0)
     tenth, hundredth, thousandth = cosines.quantile(torch.tensor([0.9, 0.99, 0.999])).tolist()
     far_tail_shows = len(cosines) >= 10_000  # ten pairs lie beyond the last quantile
-    return _Chance(hundredth, thousandth - hundredth if far_tail_shows else hundredth - tenth)
+    return Chance(hundredth, thousandth - hundredth if far_tail_shows else hundredth - tenth)
 
 
 def _number(values: Sequence[str | None]) -> Tensor:

@@ -1,6 +1,7 @@
 """Logistic regression: fitted by scikit-learn, and kept as plain tensors."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -25,6 +26,32 @@ def fit_linear(inputs: Any, gold: Tensor, weights: Tensor, labels: int, *, freed
     return matrix, bias
 
 
+def _refit(
+    matrix: Tensor, bias: Tensor, inputs: Tensor, gold: Tensor, weights: Tensor, freedom: float, hints: Tensor
+) -> None:
+    """Move what `fit_linear` found to the best fit with `hints` added to the logits, which scikit-learn cannot do."""
+
+    def measure() -> Tensor:
+        surprise = nn.functional.cross_entropy(inputs @ matrix + bias + hints, gold, reduction="none")
+        return (surprise @ weights + matrix.square().sum() / (2 * freedom)) / weights.sum()
+
+    minimise(measure, [matrix, bias])
+
+
+def minimise(measure: Callable[[], Tensor], tensors: list[Tensor]) -> None:
+    """Change `tensors`, in place, to where the smooth function `measure` of them is lowest."""
+    optimizer = torch.optim.LBFGS([it.requires_grad_() for it in tensors], max_iter=50, line_search_fn="strong_wolfe")
+
+    def descend() -> Tensor:
+        optimizer.zero_grad()
+        (loss := measure()).backward()
+        return loss.detach()
+
+    optimizer.step(descend)
+    for tensor in tensors:
+        tensor.requires_grad_(False)
+
+
 class Readout(nn.Module):
     """A logistic regression on an encoder's pooled states: [rows, width] → logits. Gradients pass through it."""
 
@@ -41,9 +68,13 @@ class Readout(nn.Module):
         centred = nn.functional.dropout(states.to(self.centre) - self.centre, dropout, self.training)
         return centred @ self.matrix + self.bias
 
-    def fit(self, states: Tensor, gold: Tensor, weights: Tensor, *, freedom: float) -> None:
+    def fit(
+        self, states: Tensor, gold: Tensor, weights: Tensor, *, freedom: float, hints: Tensor | None = None
+    ) -> None:
         """`states` are overwritten: they are standardised, to a total variance of 1 whatever their width."""
         self.centre, spread = states.mean(0), states.std(0).clamp(min=1e-4) * states.shape[1] ** 0.5
         inputs = states.sub_(self.centre).div_(spread).numpy()
         matrix, self.bias = fit_linear(inputs, gold, weights, len(self.bias), freedom=freedom)
+        if hints is not None and hints.any():
+            _refit(matrix, self.bias, states, gold, weights, freedom, hints)
         self.matrix = matrix / spread[:, None]

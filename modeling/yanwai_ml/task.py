@@ -53,14 +53,18 @@ class Task:
     supplies: Supplies = NO_SUPPLIES
 
     @cached_property
+    def marks_rewrites(self) -> bool:
+        """Whether every rewrite in train has a `source_id`. In splits made elsewhere it may not."""
+        return bool(self.release.manifest["class_counts"]) or any(row.get("source_id") for row in self.train.rows)
+
+    @cached_property
     def weights(self) -> Tensor:
         """What each train row is worth: a family of n rewrites of one post counts as √n posts.
 
-        Where rewrites are unmarked, as they may be in splits made elsewhere, the rows of one author and label stand
-        for a family.
+        Where rewrites are unmarked, the rows of one author and label stand for a family.
         """
         rows = self.train.rows
-        if self.release.manifest["class_counts"] or any(row.get("source_id") for row in rows):
+        if self.marks_rewrites:
             families = [(row.get("source_id") or row["id"], row["label"]) for row in rows]
         else:
             families = [(row["user_id"] or place, row["label"]) for place, row in enumerate(rows)]

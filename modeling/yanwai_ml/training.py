@@ -63,6 +63,7 @@ def train(
     ):
         origin = {
             "model": model,
+            "edition": MODELS[model].edition,
             "seed": seed,
             "options": options,
             "encoder": features.encoder.files.name if features else None,
@@ -78,7 +79,8 @@ def train(
         if evidence:
             classifier = add_comments(classifier, evidence, task).to(pick_device())
         validated = classifier.validate(task)
-        strength = classifier.prior_strength or task.prior.choose_strength(validated, task.validation.gold)
+        gold, reach = task.validation.gold, classifier.prior_reach
+        strength = classifier.prior_strength or task.prior.choose_strength(validated, gold, reach)
         offsets = task.prior.offsets(strength)
 
         # Every choice is made. Only now does the model see the test rows.

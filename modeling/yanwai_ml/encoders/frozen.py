@@ -1,9 +1,9 @@
 """Run any Hugging Face encoder or causal language model, frozen: the paper's LLM(s)."""
 
+import copy
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from threading import RLock
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import torch
@@ -11,7 +11,8 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from yanwai_ml.encoders.int8 import Int8Map, quantise
-from yanwai_ml.encoders.layers import Halves, standing_in
+from yanwai_ml.encoders.lanes import map_in_lanes
+from yanwai_ml.encoders.layers import Halves, StandIns, vary
 from yanwai_ml.hardware import ARITHMETICS, pick_arithmetic, pick_device
 from yanwai_ml.hub import ModelFiles
 from yanwai_ml.problems import Problem
@@ -34,7 +35,6 @@ class FrozenEncoder:
         self.files = files
         self.device = pick_device()
         self.arithmetic = pick_arithmetic(self.device)
-        self.lock = RLock()  # held while the model runs: fine-tuning hooks into it for the length of a call
 
     @property
     def fingerprint(self) -> str:
@@ -44,24 +44,28 @@ class FrozenEncoder:
     @cached_property
     def halves(self) -> Halves:
         halves, tokens = Halves(self._loaded[1]), torch.tensor(self._tokenize(["a b c d"], False), device=self.device)
-        if not halves.is_faithful(tokens, torch.ones_like(tokens)):
+        if not halves.is_faithful(tokens):
             raise Problem(
                 "The layers of %(name)s cannot be fine-tuned. Use rappie-fast, or another encoder.",
                 name=self.files.name,
             )
         return halves
 
+    def varied(self, stand_ins: StandIns) -> "FrozenEncoder":
+        """This encoder with some parts replaced. It has the same fingerprint, so keep it from the cache."""
+        model = vary(self._loaded[1], {**self._int8_maps, **stand_ins})
+        (varied := copy.copy(self))._whole = model
+        return varied
+
     def encode(self, texts: Sequence[str], kind: Kind = "tokens") -> Iterator[tuple[list[int], Tensor]]:
         """Yield batches of (places in `texts`, states [texts, rows, width] in float16). `Features` has the kinds."""
         for start in range(0, len(texts), _SORTED_TOGETHER):
             tokens = self._tokenize(texts[start : start + _SORTED_TOGETHER], kind == "cloze")
-            for batch in batch_by_length([len(ids) for ids in tokens], self.device):
-                inputs = torch.tensor([tokens[place] for place in batch])
-                states = self._run(inputs.to(self.device), kind).to("cpu", torch.float16).nan_to_num()
-                yield (
-                    [start + place for place in batch],
-                    self._read_blanks(inputs, states) if kind == "cloze" else states,
-                )
+            batches = batch_by_length([len(ids) for ids in tokens], self.device)
+            inputs = [torch.tensor([tokens[place] for place in batch]) for batch in batches]
+            run = self._lower if kind == "lower" else partial(_run_whole, self._whole, kind == "layered")
+            found = map_in_lanes(partial(self._run, run, kind), inputs, self.device)
+            yield from zip(([start + place for place in batch] for batch in batches), found, strict=True)
 
     def _tokenize(self, texts: Sequence[str], cloze: bool) -> list[list[int]]:
         tokenizer, _ = self._loaded
@@ -78,22 +82,18 @@ class FrozenEncoder:
         from_end = (tokens.flip(1) == (-1 if mask is None else mask)).int().argmax(1)  # 0 where there is no mask
         return states[torch.arange(len(states)), -1 - from_end, None]
 
-    @torch.no_grad()
-    def _run(self, tokens: Tensor, kind: Kind) -> Tensor:
-        mask = torch.ones_like(tokens)
-        with self.lock:
-            halves = self.halves if kind == "lower" else None  # They are checked in the model's own arithmetic.
-            with standing_in(self._int8_maps):
-                if halves:
-                    return halves.run_lower(tokens, mask)
-                layered = kind == "layered"
-                output = self._loaded[1](input_ids=tokens, attention_mask=mask, output_hidden_states=layered)
-        states: Tensor = output.last_hidden_state
-        if layered:
-            layers, depth = output.hidden_states, len(output.hidden_states) - 1
-            means = [layers[round(depth * part)].mean(1, keepdim=True) for part in DEPTHS]
-            return torch.cat([*means, states], 1)
-        return states
+    def _run(self, run: Callable[[Tensor], Tensor], kind: Kind, tokens: Tensor) -> Tensor:
+        with torch.no_grad():
+            states = run(tokens.to(self.device)).to("cpu", torch.float16).nan_to_num()
+        return self._read_blanks(tokens, states) if kind == "cloze" else states
+
+    @cached_property
+    def _whole(self) -> Any:
+        return vary(self._loaded[1], self._int8_maps)
+
+    @cached_property
+    def _lower(self) -> Callable[[Tensor], Tensor]:
+        return self.halves.make_lower(self._int8_maps)
 
     @cached_property
     def _int8_maps(self) -> dict[nn.Module, Int8Map]:
@@ -127,11 +127,25 @@ class FrozenEncoder:
         return tokenizer, model.to(self.device).eval().requires_grad_(False)
 
 
-def batch_by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
-    """Batches of places, each of exactly one length. No work goes into padding, and padding cannot change a result."""
+def _run_whole(model: Any, layered: bool, tokens: Tensor) -> Tensor:
+    output = model(input_ids=tokens, attention_mask=torch.ones_like(tokens), output_hidden_states=layered)
+    states: Tensor = output.last_hidden_state
+    if not layered:
+        return states
+    layers, depth = output.hidden_states, len(output.hidden_states) - 1
+    return torch.cat([*(layers[round(depth * part)].mean(1, keepdim=True) for part in DEPTHS), states], 1)
+
+
+def batch_by_length(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+    """Batches of places, each of exactly one length. No work goes into padding, and padding cannot change a result.
+
+    The largest come first, so that the lanes finish together.
+    """
     by_length: dict[int, list[int]] = defaultdict(list)
     for place, length in enumerate(lengths):
         by_length[length].append(place)
+    batches: list[list[int]] = []
     for length, places in by_length.items():
         size = max(1, _BATCH_TOKENS[device.type] // length)
-        yield from (places[first : first + size] for first in range(0, len(places), size))
+        batches += [places[first : first + size] for first in range(0, len(places), size)]
+    return sorted(batches, key=lambda batch: -len(batch) * lengths[batch[0]])

@@ -1,15 +1,26 @@
-"""Run only some of a Hugging Face model's layers.
+"""Run a Hugging Face model with some of its parts replaced or left out.
 
 The model's own `forward` still prepares the masks and positions and applies any last norm, so nothing here depends on
 an architecture. A layer that is left out hands on its input.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
 
 import torch
 from torch import Tensor, nn
+
+StandIns = Mapping[nn.Module, Callable[..., Any]]  # parts of a model, and what each calls instead of its `forward`
+
+
+def vary(model: Any, stand_ins: StandIns) -> Any:
+    """Another model on the same weights. `model` stays as it is, so that several threads can run either."""
+    twins: dict[int, Any] = {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())}
+    varied = copy.deepcopy(model, twins)
+    for part, function in stand_ins.items():
+        twins[id(part)].forward = function
+    return varied
 
 
 def find_layers(model: Any) -> list[nn.Module]:
@@ -17,6 +28,14 @@ def find_layers(model: Any) -> list[nn.Module]:
     depth = model.config.get_text_config().num_hidden_layers
     stacks = (module for module in model.modules() if isinstance(module, nn.ModuleList) and len(module) == depth)
     return list(next(stacks, []))
+
+
+class _Halfway(Exception):
+    """Carries the lower half's states out of the model."""
+
+
+def _stop(states: Tensor, *_: Any, **__: Any) -> NoReturn:
+    raise _Halfway(states)
 
 
 class Halves:
@@ -27,8 +46,8 @@ class Halves:
         self.lower, self.upper = layers[: len(layers) // 2], layers[len(layers) // 2 :]
         self._beside: int | None = None  # how many values a layer returns beside its states, if it returns a tuple
 
-    def is_faithful(self, tokens: Tensor, mask: Tensor) -> bool:
-        """Whether the halves together give what the whole model gives. Call it before running either."""
+    def is_faithful(self, tokens: Tensor) -> bool:
+        """Whether the halves together give what the whole model gives. Call it before making either."""
         if not self.upper:
             return False
 
@@ -37,41 +56,38 @@ class Halves:
 
         with torch.no_grad():
             with self.upper[0].register_forward_hook(note):
-                whole = self.model(input_ids=tokens, attention_mask=mask).last_hidden_state
+                whole = self.model(input_ids=tokens, attention_mask=(mask := torch.ones_like(tokens))).last_hidden_state
             try:
-                return torch.allclose(self.run_upper(self.run_lower(tokens, mask), mask), whole, 0.02, 0.02)
+                return torch.allclose(self.make_upper({})(self.make_lower({})(tokens), mask), whole, 0.02, 0.02)
             except (TypeError, ValueError, IndexError, AttributeError, RuntimeError):
                 return False
 
-    def run_lower(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """Token ids [texts, tokens] → the states that enter the upper half, [texts, tokens, width]."""
-        found: list[Tensor] = []
-        with (
-            self._without(self.upper),
-            self.upper[0].register_forward_pre_hook(lambda _, given: found.append(given[0])),
-        ):
-            self.model(input_ids=tokens, attention_mask=mask)
-        return found[0]
+    def make_lower(self, stand_ins: StandIns) -> Callable[[Tensor], Tensor]:
+        """Token ids [texts, tokens], unpadded → the states that enter the upper half, [texts, tokens, width]."""
+        model = vary(self.model, {**stand_ins, self.upper[0]: _stop})
 
-    def run_upper(self, states: Tensor, mask: Tensor) -> Tensor:
-        """What `run_lower` gave → the last hidden states. Gradients flow."""
-        entry = self.upper[0].register_forward_pre_hook(lambda _, given: (states.to(given[0].dtype), *given[1:]))
-        with self._without(self.lower), entry:
-            last: Tensor = self.model(input_ids=torch.zeros_like(mask), attention_mask=mask).last_hidden_state
-        return last
+        def run(tokens: Tensor) -> Tensor:
+            try:
+                model(input_ids=tokens, attention_mask=torch.ones_like(tokens))
+            except _Halfway as halfway:
+                states: Tensor = halfway.args[0]
+                return states
+            raise ValueError("The model does not run its layers as modules.")
 
-    def _without(self, layers: Sequence[nn.Module]) -> AbstractContextManager[None]:
+        return run
+
+    def make_upper(self, stand_ins: StandIns) -> Callable[[Tensor, Tensor], Tensor]:
+        """The lower half's states and their mask → the last hidden states. Gradients flow. For one thread at a time."""
+
         def hand_on(states: Tensor, *_: Any, **__: Any) -> Any:
             return states if self._beside is None else (states, *[None] * self._beside)
 
-        return standing_in(dict.fromkeys(layers, hand_on))
+        model = vary(self.model, {**stand_ins, **dict.fromkeys(self.lower, hand_on)})
+        entry = find_layers(model)[len(self.lower)]
 
+        def run(states: Tensor, mask: Tensor) -> Tensor:
+            with entry.register_forward_pre_hook(lambda _, given: (states.to(given[0].dtype), *given[1:])):
+                last: Tensor = model(input_ids=torch.zeros_like(mask), attention_mask=mask).last_hidden_state
+            return last
 
-@contextmanager
-def standing_in(functions: Mapping[nn.Module, Callable[..., Any]]) -> Iterator[None]:
-    """Have each of these parts of a model call its function instead of its own `forward`."""
-    with ExitStack() as stack:
-        for part, function in functions.items():
-            part.forward = function
-            stack.callback(delattr, part, "forward")
-        yield
+        return run

@@ -41,7 +41,9 @@ class Schedule:
 class Classifier(nn.Module, ABC):
     schedule: Schedule | None = None
     prior_strength: float | None = None  # of the prior correction; if None, it is chosen on validation
+    prior_reach = 1  # how many strengths on either side are judged together with each
     rows_at_once = 128
+    hints: Tensor | None = None  # [train rows, labels], added to the logits in training alone
 
     @abstractmethod
     def forward(self, rows: Sequence[Row]) -> Tensor:

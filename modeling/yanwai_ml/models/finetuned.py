@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from yanwai_ml.encoders.adapters import TunedEncoder
 from yanwai_ml.encoders.features import Features
 from yanwai_ml.models import Classifier, Schedule
-from yanwai_ml.progress import Progress
 from yanwai_ml.release import Row
 from yanwai_ml.task import Task
 
@@ -21,21 +20,22 @@ class Finetuned(Classifier):
     def __init__(self, features: Features, width: int, labels: int) -> None:
         super().__init__()
         self.encoder, self.output = TunedEncoder(features), nn.Linear(width, labels)
+        for weight in self.output.parameters():
+            nn.init.zeros_(weight)  # A random head would spend a short run on sending the encoder noise.
 
     def forward(self, rows: Sequence[Row]) -> Tensor:
         means = torch.stack([states.float().mean(0) for states in self.encoder([row["text"] for row in rows])])
-        logits: Tensor = self.output(nn.functional.layer_norm(means, means.shape[1:]))
+        logits: Tensor = self.output(nn.functional.layer_norm(means, means.shape[1:]).to(self.output.weight))
         return logits
-
-    def prepare(self, rows: Sequence[Row], progress: Progress) -> None:
-        self.encoder.features.prepare([row["text"] for row in rows], progress, "lower")
 
     def settings(self) -> dict[str, Any]:
         return {"width": self.output.in_features, "labels": self.output.out_features}
 
 
 def build(task: Task, features: Features) -> Finetuned:
-    return Finetuned(features, features.pooled([task.train.rows[0]["text"]]).shape[1], len(task.release.labels))
+    texts = [row["text"] for row in task.train.rows]
+    features.prepare(texts, task.progress, "lower")
+    return Finetuned(features, features.pooled(texts[:1]).shape[1], len(task.release.labels))
 
 
 def restore(settings: dict[str, Any], features: Features) -> Finetuned:

@@ -25,6 +25,7 @@ class WithComments(Classifier):
     def __init__(self, inner: Classifier, ngrams: Ngrams) -> None:
         super().__init__()
         self.inner, self.ngrams, self.rows_at_once = inner, ngrams, inner.rows_at_once
+        self.prior_reach = inner.prior_reach
         self.priors, self.blend = nn.Buffer(torch.zeros(len(ngrams.bias), 2)), Blend(2, len(ngrams.bias))
 
     def forward(self, rows: Sequence[Row]) -> Tensor:

@@ -65,6 +65,14 @@ def test_int8_stays_near_float32_whatever_else_is_in_the_batch(monkeypatch):
     torch.testing.assert_close(features.pooled(texts[:1])[0], found["int8"][0], atol=0.002, rtol=0.002)
 
 
+@pytest.mark.model
+def test_texts_encoded_side_by_side_are_as_each_is_alone():
+    texts = ["快递又被弄丢了，明天早上八点再去问一次吧"[:length] for length in range(1, 20)]
+    features = Features(frozen.FrozenEncoder(locate_model(CHINESE_ENCODER)))
+    alone = torch.cat([features.layered([text])[0] for text in texts])
+    torch.testing.assert_close(features.layered(texts)[0], alone, atol=0.002, rtol=0.002)
+
+
 def test_an_unknown_precision_is_refused(encoder, monkeypatch):
     monkeypatch.setenv("YANWAI_PRECISION", "int4")
     with pytest.raises(Problem, match="float32"):

@@ -210,6 +210,20 @@ def test_tuning_starts_from_the_frozen_encoder_and_leaves_it_as_it_was(tmp_path,
         assert torch.equal(next(features.encoder.encode(texts[:1]))[1][0], frozen[:5].half())
 
 
+def test_predictions_use_the_mean_of_the_members_updates(tmp_path, monkeypatch):
+    monkeypatch.setenv("YANWAI_PRECISION", "float32")
+    texts = ["a b c", "n", "h h s"]
+    with open_features(save_encoder(tmp_path), None) as features:
+        three, one = TunedEncoder(features, 3), TunedEncoder(features)
+        torch.cat(three(texts))[:, 0].sum().backward()
+        assert sum(update.up.grad is not None for update in three.updates) == len(one.updates)
+        for single, member in zip(one.updates, three.updates[-len(one.updates) :], strict=True):
+            single.down.data, single.up.data = member.down.data, member.up.data.normal_() / 3
+        unmerged = torch.cat(one(texts))
+        assert (unmerged - torch.cat(features.tokens(texts))).abs().max() > 0.1
+        torch.testing.assert_close(torch.cat(three.eval()(texts)).float(), unmerged, atol=0.01, rtol=0)
+
+
 def test_an_encoder_that_cannot_be_cut_says_what_to_use(run, tmp_path):
     encoder = save_encoder(tmp_path, "albert")  # all its layers are one
     with pytest.raises(Problem, match="Use rappie-fast"):
