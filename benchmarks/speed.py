@@ -9,7 +9,9 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -35,6 +37,7 @@ from yanwai_ml.training import train
 
 SMALL_RELEASE = {"train": 240, "validation": 30, "test": 30}
 WARM_UP = 32
+SEEDS = (0, 1, 2)  # One short epoch's validation loss moves by a few percent with the seed.
 
 
 def clock(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -82,6 +85,8 @@ class PeerClassifier(nn.Module):
         maps, layers = ["query", "key", "value", "dense"], list(range(depth // 2, depth))
         config = LoraConfig(r=RANK, lora_alpha=RANK, target_modules=maps, layers_to_transform=layers)
         self.encoder, self.output = get_peft_model(encoder, config), nn.Linear(encoder.config.hidden_size, labels)
+        for weight in self.output.parameters():
+            nn.init.zeros_(weight)
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor, labels: Tensor) -> dict[str, Tensor]:
         states = self.encoder(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
@@ -90,7 +95,7 @@ class PeerClassifier(nn.Module):
         return {"loss": nn.functional.cross_entropy(logits, labels), "logits": logits}
 
 
-def run_trainer(task: Task, work: Path) -> tuple[float, int, Tensor]:
+def run_trainer(task: Task, seed: int, work: Path) -> tuple[float, int, Tensor]:
     """The epoch's seconds, the number of trained weights, and the validation rows' logits."""
     folder, schedule = locate_model(CHINESE_ENCODER).folder, finetuned.Finetuned.schedule
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
@@ -107,8 +112,9 @@ def run_trainer(task: Task, work: Path) -> tuple[float, int, Tensor]:
         weight_decay=schedule.weight_decay,
         save_strategy="no",
         disable_tqdm=True,
+        seed=seed,
     )
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     model, padding = PeerClassifier(folder, len(task.release.labels)), transformers.DataCollatorWithPadding(tokenizer)
     trainer = transformers.Trainer(model, arguments, padding, tokenize(task.train))
     seconds, _ = clock(trainer.train)
@@ -119,11 +125,12 @@ def run_trainer(task: Task, work: Path) -> tuple[float, int, Tensor]:
     return seconds, count_trained(model), logits[order.argsort()]
 
 
-def run_loop(task: Task) -> tuple[float, int, Tensor]:
+def run_loop(task: Task, seed: int) -> tuple[float, int, Tensor]:
     """The same by Yanwai. The time includes the pass through the lower layers, which later epochs would not repeat."""
     with open_features(CHINESE_ENCODER, None) as features:
-        torch.manual_seed(0)
-        model = finetuned.build(task, features).to(features.encoder.device)
+        features.pooled(["。"])  # loads the weights
+        torch.manual_seed(seed)
+        building, model = clock(lambda: finetuned.build(task, features).to(features.encoder.device))
         model.schedule = replace(model.schedule, epochs=1, fewest_steps=0, label_smoothing=0)  # the peer's objective
         validations = []
 
@@ -132,9 +139,9 @@ def run_loop(task: Task) -> tuple[float, int, Tensor]:
             return validations[-1][1]
 
         model.validate = validate
-        seconds, _ = clock(lambda: (model.prepare(task.train.rows, silent), fit(model, task)))
+        seconds, _ = clock(lambda: fit(model, task))
     ((validating, logits),) = validations
-    return seconds - validating, count_trained(model), logits
+    return building + seconds - validating, count_trained(model), logits
 
 
 def count_trained(model: nn.Module) -> int:
@@ -144,11 +151,15 @@ def count_trained(model: nn.Module) -> int:
 def time_epoch(report: Report, release: Release, rows: list[Row], work: Path) -> None:
     task = read_task(derive_release(release, work / "epoch", {"train": rows}), {}, silent)
     found = {}
-    for name, (seconds, weights, logits) in {"Yanwai": run_loop(task), "Trainer": run_trainer(task, work)}.items():
-        loss, scores = judge(logits, task)
-        kept = {key: scores[key] for key in ("accuracy", "macro_f1")}
-        found[name] = {"seconds": seconds, "trained_weights": weights, "validation_loss": loss, **kept}
+    for name, run in {"Yanwai": run_loop, "Trainer": partial(run_trainer, work=work)}.items():
+        runs = []
+        for seconds, weights, logits in (run(task, seed) for seed in SEEDS):
+            loss, scores = judge(logits, task)
+            kept = {key: scores[key] for key in ("accuracy", "macro_f1")}
+            runs.append({"seconds": seconds, "trained_weights": weights, "validation_loss": loss, **kept})
+        found[name] = {key: fmean(each[key] for each in runs) for key in runs[0]}
         report.note(f"an epoch of {len(rows)} rows, {name}", {key: round(it, 3) for key, it in found[name].items()})
+        report.note(f"validation loss by seed, {name}", [round(each["validation_loss"], 3) for each in runs])
     ours, theirs = found["Yanwai"], found["Trainer"]
     report.check("a fine-tuning epoch, times as fast as the Trainer", theirs["seconds"] / ours["seconds"], ">=", 2)
     report.check(
