@@ -56,6 +56,10 @@ def _describe_training(run: Run, metrics: dict[str, Any]) -> list[str]:
         facts.append(
             f"Encoder {escape_markdown(run.encoder)} at `{metrics['encoder_revision']}`, which is not in this folder."
         )
+    if run.is_outdated:
+        facts.append(
+            f"This is edition {run.edition} of the recipe. The command below trains today's, with other scores."
+        )
     if run.supplied:
         facts.append(
             f"Lexicon or word vectors: {escape_markdown(run.supplied)}. A user's file goes with --lexicon or --glove."

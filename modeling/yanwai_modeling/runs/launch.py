@@ -50,7 +50,8 @@ def launch_run(
 ) -> Run:
     model = choose_model(release, model)
     encoder, options = choose_encoder(release, model, encoder), check_options(model, options)
-    run = Run.objects.create(release=release, model=model, options=options, seed=seed, encoder=encoder)
+    edition = MODELS[model].edition
+    run = Run.objects.create(release=release, model=model, edition=edition, options=options, seed=seed, encoder=encoder)
     run.job = start_job(
         "yanwai_modeling.runs.launch.train_run",
         {"run": run.pk},
@@ -72,7 +73,7 @@ def train_run(job: RunningJob) -> None:
     if run.metrics is not None:  # An attempt died with only its own end left to record.
         return
     row = Run.objects.filter(pk=run.pk)
-    row.update(epochs=[])
+    row.update(epochs=[], edition=MODELS[run.model].edition)  # It may have been launched before an upgrade.
     discard_folder(run.folder)  # An attempt may have died while it wrote the folder, or between the folder and the row.
     if copy_twin(run):
         return

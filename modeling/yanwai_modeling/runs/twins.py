@@ -4,7 +4,7 @@ import shutil
 
 from yanwai.jobs.models import State
 from yanwai_annotation.releases.models import Release
-from yanwai_ml.catalogue import Options
+from yanwai_ml.catalogue import MODELS, Options
 from yanwai_ml.folders import discard_folder, staged_folder
 from yanwai_modeling.runs.folder import checkpoint_for
 from yanwai_modeling.runs.models import Run
@@ -13,7 +13,8 @@ from yanwai_modeling.runs.samples import store_samples
 
 def find_finished(release: Release, model: str, encoder: str, seed: int, options: Options) -> Run | None:
     same = release.runs.filter(model=model, encoder=encoder, seed=seed, job__state=State.SUCCEEDED)
-    same = same.filter(supplied="")  # The server's lexicon or word vectors may have changed since.
+    # The server's lexicon or word vectors may have changed since.
+    same = same.filter(edition=MODELS[model].edition, supplied="")
     return next((run for run in same.defer("metrics", "epochs") if run.options == options), None)
 
 

@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.run_builders import derive_child, finish_run, invent_cued, make_cued_release
+from yanwai_ml.catalogue import MODELS
 from yanwai_ml.llm.classification import score_answers
 from yanwai_modeling.leaderboard import published
 from yanwai_modeling.llm.models import LlmJob
@@ -33,7 +34,7 @@ def write_answers(folder, validation, test, wrong="happy"):
 
 
 def add_run(release, model, seed, validation, test):
-    run = Run.objects.create(release=release, model=model, seed=seed, metrics={})
+    run = Run.objects.create(release=release, model=model, edition=MODELS[model].edition, seed=seed, metrics={})
     write_answers(run.folder, validation, test, wrong=None)
     return run
 

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.run_builders import derive_child, finish_run, make_cued_release
 from yanwai.jobs.models import Job
-from yanwai_ml.catalogue import ABLATIONS
+from yanwai_ml.catalogue import ABLATIONS, MODELS
 from yanwai_modeling.runs.launch import launch_run
 from yanwai_modeling.runs.models import Run
 from yanwai_modeling.studies.models import Study
@@ -67,6 +69,18 @@ def test_studies_that_are_started_together_train_their_reference_once(start, rel
     assert len(trained) == 2  # the release and its child
     assert first.metrics == second.metrics
     assert (first.folder / "weights.safetensors").read_bytes() == (second.folder / "weights.safetensors").read_bytes()
+
+
+def test_runs_of_an_earlier_recipe_are_neither_reused_nor_pooled(start, api, release, run_jobs, monkeypatch):
+    [old] = start("authors", model="tfidf").json()["runs"]
+    run_jobs()
+    monkeypatch.setitem(MODELS, "tfidf", replace(MODELS["tfidf"], edition=2))
+    [new] = start("authors", model="tfidf").json()["runs"]
+    run_jobs()
+    assert [api.get(f"/api/runs/{run}/").json()["metrics"]["edition"] for run in (old, new)] == [1, 2]
+    lines = api.get(f"/api/releases/{release.pk}/leaderboard/").json()["lines"]
+    assert sorted(line["title"] for line in lines) == ["tfidf", "tfidf (v1)"]
+    assert "edition 1 of the recipe" in api.get(f"/api/runs/{old}/card/").json()["card"]
 
 
 def test_comments_are_compared_with_the_post_alone(start):
