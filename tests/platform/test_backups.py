@@ -147,7 +147,8 @@ def test_a_backup_holds_pseudonym_keys_and_no_other_secret(campaign, admin, clie
     session = client_for(admin).session.session_key
     for name in ("llm-0a", "label-studio-0b", "predictor-host", "signing-key"):
         write_secret(settings.DATA_DIR, name, "not for a backup")
-    for name in ("features/a", "backups/a.zip", "runs/.3.a1.partial/a", "scratch/a/a", "imports/a.lock"):
+    half_written = ("runs/.3.a1.partial/a", "scratch/a/a", "imports/1/unpacked-a/a")
+    for name in ("features/a", "backups/a.zip", *half_written, "imports/a.lock"):
         (settings.DATA_DIR / name).parent.mkdir(parents=True, exist_ok=True)
         (settings.DATA_DIR / name).write_text("not for a backup")
     command("backup", tmp_path / "backup.zip")

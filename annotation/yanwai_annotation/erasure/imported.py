@@ -25,6 +25,7 @@ def clean_imports(traces: Traces, progress: Progress) -> int:
         progress("Searching imports")
         if imported.is_busy:
             continue  # It began after the erasure, and leaves the user out by itself.
+        imported.remove_leftovers()
         files = imported.folder / "files"
         records = [imported.title, imported.choices, imported.report]
         is_named = traces.blot(records) != records or any(traces.blot(one) != one for one in _remarks(imported))

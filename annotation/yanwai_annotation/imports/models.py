@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 from django.conf import settings
@@ -51,6 +52,11 @@ class Import(models.Model):
     @property
     def is_at_rest(self) -> bool:
         return self.step in (Step.PREVIEW, Step.DONE, Step.FAILED, Step.UNDONE)
+
+    def remove_leftovers(self) -> None:
+        """An import that was killed under 0.1.0 left people's posts here, unpacked."""
+        for leftover in self.folder.glob("unpacked-*"):
+            shutil.rmtree(leftover)
 
     @property
     def is_busy(self) -> bool:

@@ -116,6 +116,7 @@ def run_step(job: RunningJob) -> None:
     imported = Import.objects.filter(job=job.row).first()
     if imported is None:
         raise Conflict("The import has moved on since this job stopped.")
+    imported.remove_leftovers()
     files = imported.folder / "files"
     paths = sorted(files.iterdir()) if files.is_dir() else []
     if not files.is_dir() and imported.step in (Step.CHECKING, Step.IMPORTING):

@@ -11,7 +11,7 @@ from django.conf import settings
 
 FOLDERS = ("releases", "runs", "imports", "lexicons", "llm", "predictions")
 _LEFT_OUT = re.compile(
-    r""" .*\.partial | .*/\.[^/]*\.checkpoint  # half-written
+    r""" .*\.partial | .*/\.[^/]*\.checkpoint | imports/[^/]+/unpacked-[^/]*  # half-written
        | imports/[^/]+\.lock | llm/[^/]+/lock
        | releases/[^/]+\.side/download[^/]*  # made again when someone asks""",
     re.VERBOSE,
